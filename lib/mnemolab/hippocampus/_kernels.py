@@ -20,8 +20,8 @@ from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 LANES = 16  # one cache line of float32
-STREAMS = 10  # how many stretches of a panel a forward pass reads at once
-AHEAD = 128  # how many cache lines to ask for early
+STREAMS = 10  # how many stretches of a panel a pass reads at once
+AHEAD = 64  # how many cache lines to ask for early
 DECAY, EPSILON = 0.99, 1e-8  # the defaults of torch.optim.RMSprop
 FADED = 1e-12  # a pending decay is applied once it falls below this, long before any overflow
 
@@ -82,20 +82,20 @@ def _store(typing: Any, array: Any, index: Any, value: Any) -> Any:
     return types.none(array, types.intp, _VECTOR), emit
 
 
-@intrinsic(prefer_literal=True)
-def _prefetch(typing: Any, array: Any, index: Any, level: Any) -> Any:
-    """Ask for a vector ahead of time, into cache ``level`` 1 or 2. Any index is harmless."""
+@intrinsic
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Ask for a vector ahead of time. Any index is harmless.
+
+    It goes to the second-level cache, which can wait for more lines at once than the first.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
         kind = ir.FunctionType(ir.VoidType(), [data.type, *[ir.IntType(32)] * 3])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(
-            hint,
-            [builder.gep(data, [args[1]]), *map(ir.IntType(32), (0, 4 - level.literal_value, 1))],
-        )
+        builder.call(hint, [builder.gep(data, [args[1]]), *map(ir.IntType(32), (0, 2, 1))])
 
-    return types.none(array, types.intp, level), emit
+    return types.none(array, types.intp), emit
 
 
 @intrinsic
@@ -142,13 +142,13 @@ _compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @_compiled
-def _active(activity: np.ndarray, first: int, count: int, rows: np.ndarray, streams: int) -> int:
+def _active(activity: np.ndarray, first: int, count: int, rows: np.ndarray) -> int:
     """List in ``rows`` the units of a stage that are active for any item, and count them.
 
-    The list takes turns among ``streams`` distant stretches of units, each of which the processor
+    The list takes turns among ``STREAMS`` distant stretches of units, each of which the processor
     can fetch ahead. The order is fixed, so that one item never alters the rounding of another.
     """
-    n, stride = 0, -(-count // streams)
+    n, stride = 0, -(-count // STREAMS)
     for offset in range(stride):
         for unit in range(offset, count, stride):
             on = False
@@ -175,7 +175,7 @@ def _project(panel: np.ndarray, span: int, rows: np.ndarray, x: np.ndarray, y: n
     """Add x·W to y for one panel, four rows and two items at a time. ``rows`` are offsets."""
     for r in range(0, len(rows), 4):
         r0, r1, r2, r3 = rows[r], rows[r + 1], rows[r + 2], rows[r + 3]
-        k = min(r + 4, len(rows) - 4)
+        k = min(r + 8, len(rows) - 4)
         s0, s1, s2, s3 = rows[k], rows[k + 1], rows[k + 2], rows[k + 3]
         for item in range(0, len(x), 2):
             a0, a1 = _splat(x[item, r]), _splat(x[item, r + 1])
@@ -185,7 +185,7 @@ def _project(panel: np.ndarray, span: int, rows: np.ndarray, x: np.ndarray, y: n
             for j in range(0, span, LANES):
                 if item == 0:
                     for soon in (s0, s1, s2, s3):
-                        _prefetch(panel, soon + j, 2)
+                        _prefetch(panel, soon + j)
                 w0, w1 = _load(panel, r0 + j), _load(panel, r1 + j)
                 w2, w3 = _load(panel, r2 + j), _load(panel, r3 + j)
                 a, b = item * span + j, (item + 1) * span + j
@@ -200,7 +200,7 @@ def forward(net: Packed, activity: np.ndarray, gates: np.ndarray) -> None:
     rows, x = np.empty(activity.shape[1], np.uint32), np.empty_like(activity)
     for p in range(len(net.paths)):
         source, height, target, width, span, start = net.paths[p]
-        n = _active(activity, source, height + (p != net.recurrent), rows, STREAMS)
+        n = _active(activity, source, height + (p != net.recurrent), rows)
         padded = n + -n % 4
         for item in range(items):
             gate = np.float32(gates[item, p] * (net.pending[1] if p == net.recurrent else 1))
@@ -243,8 +243,8 @@ def _descend(
         row, soon = at + rows[r] * span, at + rows[min(r + ahead, len(rows) - 1)] * span
         given, back = _splat(x[r]), _splat(0)
         for j in blocks:
-            _prefetch(weights, soon + j, 1)
-            _prefetch(squares, soon + j, 1)
+            _prefetch(weights, soon + j)
+            _prefetch(squares, soon + j)
             w, error = _load(weights, row + j), _load(g, j)
             back, gradient = back + w * error, error * given
             square = _load(squares, row + j) + fresh * gradient * gradient
@@ -264,7 +264,7 @@ def _pass_back(
         row, soon = at + rows[r] * span, at + rows[min(r + ahead, len(rows) - 1)] * span
         back = _splat(0)
         for j in blocks:
-            _prefetch(weights, soon + j, 1)
+            _prefetch(weights, soon + j)
             back = back + _load(weights, row + j) * _load(g, j)
         dx[r] += _sum(back) * net.pending[1]
 
@@ -319,7 +319,7 @@ def _backward(net: Packed, activity: np.ndarray, gates: np.ndarray, wanted: np.n
                 below[unit] += net.kappa * gradient[target + unit] * (now[source + unit] > 0)
         if gates[p] == 0:
             continue
-        rows = listed[: _active(activity[:1], source, height + (p != net.recurrent), listed, 1)]
+        rows = listed[: _active(activity[:1], source, height + (p != net.recurrent), listed)]
         for r in range(len(rows)):
             x[r], dx[r] = now[source + rows[r]], 0
         for column in range(width - span, -1, -span):  # the last panel is still in the cache
