@@ -48,7 +48,7 @@ class Hebbian:
         parts, first_unit = [], 0
         for keys, n in ([seen for seen, _ in items], self.active - told), (second, told):
             number = {key: i for i, key in enumerate(dict.fromkeys(keys))}
-            if self.overlap:
+            if self.overlap and n:
                 units = round(n / self.overlap)
                 codes = np.array([rng.choice(units, n, replace=False) for _ in number])
             else:

@@ -70,12 +70,13 @@ def advance(
     Memory contents are an observation plus 1, so that 0 means empty.
 
     The Hebbian weights M are a sum of products of a few codes, so they are held exactly in terms
-    of those codes: code i retrieves ``fade * retrieves[i, j]`` of code j, and ``shared[i, j]``
-    counts the units that two codes have in common. Forgetting only shrinks ``fade``.
+    of those codes: what code i retrieves matches code j by ``fade * matches[i, j]``, and
+    ``shared[i, j]`` counts the units that two codes have in common. Forgetting shrinks ``fade``.
     """
     me = status[0]
     next_state, outcomes, ends_trial, starts, n_starts, observation, _, context = tables
-    item, item_seen, shared, retrieves = store
+    item, item_seen, shared, matches = store
+    n_codes = np.uint32(len(shared))
     alpha, gamma, epsilon = me.alpha, me.gamma, me.epsilon
     n_moves, n_slots, routed = next_state.shape[1], me.n_slots, me.routed
     cue = Q.shape[1] - 2 if me.recall_size > 1 else Q.shape[1]
@@ -149,14 +150,17 @@ def advance(
             if me.hebbian and outcome != BLOCKED:
                 me.fade *= me.lam
                 if me.fade < 1e-100:
-                    for i in range(len(shared)):
-                        for j in range(len(shared)):
-                            retrieves[i, j] *= me.fade
+                    for i in range(n_codes):
+                        for j in range(n_codes):
+                            matches[i, j] *= me.fade
                     me.fade = 1.0
-                left = item[seen, context[state]]
-                entered = item[observation[following], context[following]]
-                for i in range(len(shared)):
-                    retrieves[i, entered] += shared[left, i] / me.fade
+                left, strength = np.uint32(item[seen, context[state]]), 1 / me.fade
+                entered = np.uint32(item[observation[following], context[following]])
+                for i in range(n_codes):
+                    weight = shared[left, i] * strength
+                    if weight != 0:
+                        for j in range(n_codes):
+                            matches[i, j] += weight * shared[entered, j]
             state = np.uint32(following)
             if routed:
                 held = slots[context[state]]
@@ -171,14 +175,11 @@ def advance(
         elif me.hebbian:
             probe = item[seen, context[state]] if action == cue else me.pointer
             found, nearest = -1, 0.0
-            for j in range(len(shared) if probe >= 0 else 0):
-                match = retrieves[probe, j]
-                if action != cue:
-                    match = 0.0
-                    for i in range(len(shared)):
-                        match += retrieves[probe, i] * shared[j, i]
-                if match > nearest:
-                    found, nearest = probe if action == cue else j, match
+            for j in range(np.uint32(n_codes if probe >= 0 else 0)):
+                match = matches[np.uint32(probe), j]
+                found = np.int64(j) if match > nearest else found
+                nearest = match if match > nearest else nearest
+            found = probe if action == cue and found >= 0 else found
             recalled, me.pointer = item_seen[found] + 1 if found >= 0 else 0, found
         else:
             found = last_seen[seen] if action == cue else me.pointer + 1 if recalled else -1

@@ -44,12 +44,12 @@ class Subject:
         self.last_seen = np.full(len(design.observations), -1)
         self.recent = np.zeros(agent.monitor.window if agent.monitor else 0, np.int64)
         self.sets = TaskSets(design, self.me, self.recent)
-        shared = self.retrieves = np.zeros((0, 0))
+        shared = self.matches = np.zeros((0, 0))
         if design.hebbian:
             self.codes = design.hebbian.draw(design.items, rng.spawn(1)[0])
             shared = shared_units(self.codes)
-            self.retrieves = np.zeros_like(shared)
-        self.store = design.item, design.item_seen, shared, self.retrieves
+            self.matches = np.zeros_like(shared)
+        self.store = design.item, design.item_seen, shared, self.matches
         self.counts = np.zeros((design.n_blocks, len(OUTCOMES)), np.int64)
         self.alarms: list[tuple[int, int]] = []
         self._ahead = iter(design.stretches)
@@ -61,7 +61,7 @@ class Subject:
     ) -> np.ndarray:
         """Carry on to the start of ``stop_block``. With ``record``, return the log of the steps."""
         me, logs = self.me, []
-        max_steps = 1 + _WORK // (len(self.design.actions) + self.retrieves.size)
+        max_steps = 1 + _WORK // (len(self.design.actions) + self.matches.size)
         max_steps = min(max_steps, _LOG_STEPS, self.design.block_steps) if record else max_steps
         while me["block"] < stop_block:
             if self.stop is not None and self.stop.is_set():
@@ -106,7 +106,7 @@ class Subject:
         me["list_length"], me["hebbian"] = self.design.list_length, bool(self.design.hebbian)
         if "episodic" in stretch.lesioned:
             me["list_length"], me["hebbian"], me["oldest"] = 0, 0, me["written"]
-            self.retrieves[:] = 0
+            self.matches[:] = 0
 
 
 def for_each(design: Design, n_agents: int, threads: int, job: Callable[[Subject], T]) -> list[T]:
