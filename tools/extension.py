@@ -1,6 +1,7 @@
 """The Sphinx extension that hands each page to Jupyter Book in its finished form."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from . import build, cells, chapter, citations, editions, execute, project, repo
 from .project import BookError
 
 logger = logging.getLogger(__name__)
+_verdicts = cache(report.collect)  # the notebooks have all run before the first page is read
 
 
 def _prepare(app: Sphinx) -> None:
@@ -33,7 +35,7 @@ def _page(root: Path, path: Path, text: str) -> str:
     elif path == root / citations.PAGE:
         text += f"\n{citations.bibliography(root)}"
     if path in (root / report.PAGE, project.pages(root)[0]):
-        text = report.fill(text, report.collect(root))
+        text = report.fill(text, _verdicts(root))
     return citations.link(root, text)
 
 
@@ -55,7 +57,7 @@ def _finish(app: Sphinx, error: Exception | None) -> None:
     if error is None:
         root, html = Path(app.srcdir), Path(app.outdir)
         editions.write_downloads(root, html)
-        report.write_csv(report.collect(root), (html / report.PAGE).with_suffix(".csv"))
+        report.write_csv(_verdicts(root), (html / report.PAGE).with_suffix(".csv"))
 
 
 def setup(app: Sphinx) -> dict[str, Any]:

@@ -3,14 +3,18 @@
 Each check returns the value as a plain Python type, or raises an error that names the argument.
 """
 
+import itertools
 import math
 import numbers
 import os
-from collections.abc import Collection
+import reprlib
+from collections.abc import Collection, Iterable, Mapping
+from inspect import cleandoc
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 T = TypeVar("T")
 
@@ -62,6 +66,55 @@ def instance(name: str, value: object, kind: type[T]) -> T:
     if not isinstance(value, kind):
         raise WrongType(f"{name} must be of type {kind.__name__}, not {type(value).__name__}")
     return value
+
+
+def text(name: str, value: object) -> str:
+    """Check that ``value`` is text and not blank, and drop its indentation."""
+    if not (words := cleandoc(instance(name, value, str)).strip()):
+        raise ValueError(f"{name} must not be blank")
+    return words
+
+
+def function(name: str, value: T) -> T:
+    """Check that ``value`` can be called."""
+    if not callable(value):
+        raise WrongType(f"{name} must be a function, not {reprlib.repr(value)}")
+    return value
+
+
+def mapping(name: str, value: object, *, empty: bool = True) -> dict[Any, Any]:
+    """Check that ``value`` is a dict, or like one."""
+    if not isinstance(value, Mapping) or not (empty or value):
+        size = "" if empty else " with one or more entries"
+        raise WrongType(f"{name} must be a dict{size}, not {reprlib.repr(value)}")
+    return dict(value)
+
+
+def listing(name: str, value: object, low: int, high: int) -> list[Any]:
+    """Check that ``value`` lists from ``low`` to ``high`` things. A string is not a list."""
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        raise WrongType(f"{name} must be a list, not {reprlib.repr(value)}")
+    if not low <= len(items := list(itertools.islice(value, high + 1))) <= high:
+        raise ValueError(f"{name} must have {low:,} to {high:,} entries, not {reprlib.repr(value)}")
+    return items
+
+
+def array(name: str, value: object) -> np.ndarray:
+    """Check that ``value`` holds only numbers, and copy them as floats."""
+    try:
+        return np.array(value, dtype=float)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise WrongType(f"{name} must hold only numbers: {error}") from None
+
+
+def frame(name: str, value: object, columns: Iterable[str], source: str) -> pd.DataFrame:
+    """Check that ``value`` has rows, and these ``columns``, as a frame from ``source`` has."""
+    table = instance(name, value, pd.DataFrame)
+    if missing := [column for column in columns if list(table).count(column) != 1]:
+        raise ValueError(f"{name} lacks the columns {missing}, or has two: take it from {source}")
+    if table.empty:
+        raise ValueError(f"{name} has no rows")
+    return table
 
 
 def path(name: str, value: object) -> Path:

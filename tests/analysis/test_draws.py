@@ -17,6 +17,7 @@ def test_the_interval_of_a_mean_matches_its_standard_error():
 def test_two_draws_resample_as_two_coins():
     estimate = bootstrap(pd.Series([0, 1]), resamples=4000)
     assert (estimate.value, estimate.low, estimate.high) == (0.5, 0, 1)
+    assert f"{estimate:.2f}" == "0.50 (0.00 to 1.00)"
     assert (estimate.resampled == 0.5).mean() == pytest.approx(0.5, abs=0.03)
 
 

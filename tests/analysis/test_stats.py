@@ -9,8 +9,14 @@ A, B = np.random.default_rng(0).normal([[0], [1]], [[1], [3]], (2, 15)).round(1)
 
 
 def test_interval_is_students():
-    expected = scipy.stats.ttest_1samp(A, 0).confidence_interval(0.9)
-    assert stats.interval([*A, np.nan], 0.9) == pytest.approx((A.mean(), *expected))
+    expected = scipy.stats.ttest_1samp(A, 0).confidence_interval()
+    assert stats.interval([*A, np.nan]) == pytest.approx((A.mean(), *expected))
+
+
+def test_results_format_with_their_intervals():
+    assert f"{stats.Interval(0.5, 0.25, 0.75):.0%}" == "50% (25% to 75%)"
+    assert f"{stats.Interval(2 / 3, 0, 1)}" == "0.667 (0 to 1)"
+    assert f"{stats.difference([2, 2], [1, 1]):+.1f}" == "+1.0 (+1.0 to +1.0)"
 
 
 def test_summarise_gives_each_groups_interval():

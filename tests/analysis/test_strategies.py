@@ -171,7 +171,7 @@ def test_a_trace_without_choices_has_no_routines():
         (lambda t: classify(t.drop(columns="place"), "turn"), "lacks the columns"),
         (lambda t: classify(t.assign(working_memory_0="a"), "turn"), "several slots"),
         (lambda t: routines(pd.concat([t, t])), "one run at a time"),
-        (lambda t: routines(t[:0]), "no steps"),
+        (lambda t: routines(t[:0]), "no rows"),
         (lambda t: routines(None), "trace must be"),
     ],
 )

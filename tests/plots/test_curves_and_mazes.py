@@ -3,9 +3,12 @@ import re
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from mnemolab import Agent, Lesion, mazes, simulate
+from mnemolab.plots import COLORS
+from mnemolab.plots.curves import plot_points
 
 
 @pytest.fixture
@@ -21,6 +24,17 @@ def test_a_run_draws_its_mean_its_interval_and_chance(ax):
     band = ax.collections[0].get_paths()[0].vertices[:, 1]
     assert (band.min(), band.max()) == (curve["low"].min(), curve["high"].max())
     assert chance.get_ydata()[0] == 0.25
+
+
+def test_points_stand_at_their_values_in_their_own_colours(ax):
+    plot_points(["DG", "CA1"], ([2, 5], [1, 4], [3, 7]), ax, shift=0.25, hollow=True)
+    bars, dots = ax.collections
+    assert dots.get_offsets().tolist() == [[0.25, 2], [1.25, 5]]
+    assert [segment[:, 1].tolist() for segment in bars.get_segments()] == [[1, 3], [4, 7]]
+    assert tuple(dots.get_edgecolor()[1]) == to_rgba(COLORS["CA1"])
+    assert tuple(dots.get_facecolor()[0]) == to_rgba("white")
+    with pytest.raises(ValueError, match="estimate must have a value"):
+        plot_points(["DG"], ([2, 5], [1, 4], [3, 7]), ax)
 
 
 def test_labels_of_curves_that_end_together_do_not_overlap(ax):

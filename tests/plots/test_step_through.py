@@ -71,7 +71,7 @@ def test_bad_arguments_are_named():
         "does not have": (mazes.alternation(), trace),
         "one agent": (RADIAL, run.trace()),
         "lacks the episodic list": (RADIAL, run.trace().query("agent == 0")),
-        "rows in trace": (RADIAL, trace[:0]),
+        "trace has no rows": (RADIAL, trace[:0]),
         "step must be": (RADIAL, trace, 1000),
     }.items():
         with pytest.raises(ValueError, match=message):

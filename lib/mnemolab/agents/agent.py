@@ -76,9 +76,11 @@ class Agent:
     task_sets: str | None = None
 
     def __post_init__(self) -> None:
-        for name, most in ("working_memory", 32), ("episodic_memory", 1_000_000):
-            if name == "working_memory" or not isinstance(self.episodic_memory, Hebbian):
-                object.__setattr__(self, name, _checks.integer(name, getattr(self, name), 0, most))
+        limits = {"working_memory": 32}
+        if not isinstance(self.episodic_memory, Hebbian):
+            limits["episodic_memory"] = 1_000_000
+        for name, most in limits.items():
+            object.__setattr__(self, name, _checks.integer(name, getattr(self, name), 0, most))
         for name in "alpha", "gamma", "epsilon":
             object.__setattr__(self, name, _checks.number(name, getattr(self, name), 0, 1))
         _checks.one_of("routing", self.routing, ("learned", "given"))

@@ -28,8 +28,7 @@ class Comparison:
     """
 
     def __init__(self, runs: Mapping[str, Run], *, last: int = 5, criterion: float = 0.9) -> None:
-        if not isinstance(runs, Mapping) or not runs:
-            raise _checks.WrongType(f"runs must be a dict of labelled runs, not {runs!r}")
+        runs = _checks.mapping("runs", runs, empty=False)
         self.runs = {str(key): _checks.instance("runs", run, Run) for key, run in runs.items()}
         self.criterion = _checks.number("criterion", criterion, 0, 1)
         finals = {label: run.final(last) for label, run in self.runs.items()}
@@ -95,12 +94,11 @@ def compare(
     """
     _checks.integer("last", last, 1)
     _checks.number("criterion", criterion, 0, 1)
-    if not isinstance(agents, Iterable):
-        raise _checks.WrongType(f"agents must be a list or dict of Agent, not {agents!r}")
     given = agents.values() if isinstance(agents, Mapping) else agents
-    group = [_checks.instance("agents", agent, Agent) for agent in given]
+    group = _checks.listing("agents", given, 1, 1000)
+    group = [_checks.instance("agents", agent, Agent) for agent in group]
     labels = list(agents) if isinstance(agents, Mapping) else [agent.kind for agent in group]
-    if not group or len(set(labels)) < len(group):
+    if len(set(labels)) < len(group):
         raise ValueError("agents must be of different kinds, or a dict that labels each of them")
     runs = {k: simulate(task, agent, **options) for k, agent in zip(labels, group, strict=True)}
     return Comparison(runs, last=last, criterion=criterion)

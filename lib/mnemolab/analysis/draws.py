@@ -10,17 +10,24 @@ import numpy as np
 import pandas as pd
 
 from mnemolab import _checks
+from mnemolab.analysis.stats import Interval
 
 BATCH_VALUES = 2**20
 
 
 class Estimate(NamedTuple):
-    """A statistic, the ends of its 95% percentile interval, and its value in each resample."""
+    """A statistic, the ends of its 95% percentile interval, and its value in each resample.
+
+    An estimate of one number formats as an ``Interval`` does.
+    """
 
     value: Any
     low: Any
     high: Any
     resampled: np.ndarray
+
+    def __format__(self, spec: str) -> str:
+        return format(Interval(*self[:3]), spec)
 
 
 def bootstrap(
@@ -38,8 +45,7 @@ def bootstrap(
     values = _values(scores)
     resamples = _checks.integer("resamples", resamples, 100, 100_000)
     rng = np.random.default_rng(_checks.integer("seed", seed))
-    if not callable(statistic):
-        raise _checks.WrongType(f"statistic must be a function, not {statistic!r}")
+    _checks.function("statistic", statistic)
     value = np.asarray(statistic(np.stack([values, values])), dtype=float)
     if value.shape[:1] != (2,) or not np.allclose(value[0], value[1], equal_nan=True):
         raise ValueError("statistic must keep the first axis, with a result for each table")
@@ -71,10 +77,7 @@ def _values(scores: pd.DataFrame | pd.Series) -> np.ndarray:
         raise _checks.WrongType(f"scores must be a frame or a series, not {type(scores).__name__}")
     if len(scores) < 2 or scores.empty:
         raise ValueError("scores must have two or more draws, and one or more columns")
-    try:
-        values = scores.to_numpy(dtype=float, na_value=np.nan)
-    except (TypeError, ValueError):
-        raise _checks.WrongType("scores must hold only numbers") from None
+    values = _checks.array("scores", scores)
     if not np.isfinite(values).all():
         raise ValueError("scores must be finite: fill in or drop the draws with missing values")
     return values

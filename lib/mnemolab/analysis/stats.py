@@ -1,4 +1,4 @@
-"""Intervals, tests and effect sizes over independent subjects. Missing values are left out."""
+"""95% intervals, tests and effect sizes over independent subjects. Missing values are left out."""
 
 import itertools
 from collections.abc import Mapping
@@ -12,11 +12,14 @@ from mnemolab import _checks
 
 
 class Interval(NamedTuple):
-    """A mean, and the ends of its confidence interval."""
+    """A mean and its 95% interval. ``f"{x:.2f}"`` gives "0.96 (0.95 to 0.97)"."""
 
     mean: float
     low: float
     high: float
+
+    def __format__(self, spec: str) -> str:
+        return "{0:{f}} ({1:{f}} to {2:{f}})".format(*self, f=spec or ".3g")
 
 
 class Difference(NamedTuple):
@@ -24,7 +27,8 @@ class Difference(NamedTuple):
 
     ``difference`` is the first mean minus the second, with Welch's interval. ``p`` is from the
     two-sided Mann-Whitney test. ``cliffs_delta`` is the chance that a value of the first sample
-    exceeds one of the second, minus the chance of the reverse: from -1 to 1.
+    exceeds one of the second, minus the chance of the reverse: from -1 to 1. It formats
+    as an ``Interval`` does.
     """
 
     difference: float
@@ -33,17 +37,18 @@ class Difference(NamedTuple):
     cliffs_delta: float
     p: float
 
+    def __format__(self, spec: str) -> str:
+        return format(Interval(*self[:3]), spec)
 
-def interval(values: ArrayLike, level: float = 0.95) -> Interval:
+
+def interval(values: ArrayLike) -> Interval:
     """The mean with Student's t interval. With one value the ends are NaN."""
     sample = _sample("values", values)
-    mean, half = sample.mean(), _critical(len(sample) - 1, level) * sample.sem()
+    mean, half = sample.mean(), _critical(len(sample) - 1) * sample.sem()
     return Interval(float(mean), float(mean - half), float(mean + half))
 
 
-def summarise(
-    frame: pd.DataFrame, by: str | list[str], value: str, level: float = 0.95
-) -> pd.DataFrame:
+def summarise(frame: pd.DataFrame, by: str | list[str], value: str) -> pd.DataFrame:
     """For each group of rows, the ``mean`` of ``value``, its t interval and the count ``n``."""
     _checks.instance("frame", frame, pd.DataFrame)
     keys = by if isinstance(by, list) else [by]
@@ -51,12 +56,12 @@ def summarise(
     values = frame[_checks.one_of("value", value, list(frame))].astype(float)
     groups = values.groupby([frame[key] for key in keys], observed=True)
     mean, n = groups.mean(), groups.count()
-    half = _critical(n - 1, level) * groups.sem()
+    half = _critical(n - 1) * groups.sem()
     columns = {"mean": mean, "low": mean - half, "high": mean + half, "n": n}
     return pd.DataFrame(columns).reset_index()
 
 
-def difference(first: ArrayLike, second: ArrayLike, level: float = 0.95) -> Difference:
+def difference(first: ArrayLike, second: ArrayLike) -> Difference:
     """Compare two independent samples. What too few values cannot give is NaN."""
     from scipy.stats import mannwhitneyu
 
@@ -65,7 +70,7 @@ def difference(first: ArrayLike, second: ArrayLike, level: float = 0.95) -> Diff
         return Difference(*[np.nan] * 5)
     gap, va, vb = a.mean() - b.mean(), a.sem() ** 2, b.sem() ** 2
     freedom = (va + vb) ** 2 / (va**2 / (len(a) - 1) + vb**2 / (len(b) - 1)) if va + vb > 0 else 1
-    half = _critical(freedom, level) * np.sqrt(va + vb)
+    half = _critical(freedom) * np.sqrt(va + vb)
     u, p = mannwhitneyu(a, b)
     p = 1.0 if pd.concat([a, b]).nunique() == 1 else p
     return Difference(*map(float, (gap, gap - half, gap + half, 2 * u / len(a) / len(b) - 1, p)))
@@ -79,12 +84,11 @@ def holm(p_values: ArrayLike) -> np.ndarray:
     return p
 
 
-def pairwise(samples: Mapping[str, ArrayLike], level: float = 0.95) -> pd.DataFrame:
+def pairwise(samples: Mapping[str, ArrayLike]) -> pd.DataFrame:
     """The ``difference`` of each later sample from each earlier one, and Holm's ``p_holm``."""
-    if not isinstance(samples, Mapping):
-        raise _checks.WrongType(f"samples must be a dict, not {type(samples).__name__}")
+    samples = _checks.mapping("samples", samples)
     rows = [
-        (later, earlier, *difference(samples[later], samples[earlier], level))
+        (later, earlier, *difference(samples[later], samples[earlier]))
         for earlier, later in itertools.combinations(samples, 2)
     ]
     frame = pd.DataFrame(rows, columns=["first", "second", *Difference._fields])
@@ -92,10 +96,7 @@ def pairwise(samples: Mapping[str, ArrayLike], level: float = 0.95) -> pd.DataFr
 
 
 def _numbers(name: str, values: ArrayLike) -> np.ndarray:
-    try:
-        array = np.array(values, dtype=float)
-    except (TypeError, ValueError):
-        raise _checks.WrongType(f"{name} must be a sequence of numbers") from None
+    array = _checks.array(name, values)
     if array.ndim != 1 or np.isinf(array).any():
         raise ValueError(f"{name} must be a flat sequence of finite numbers")
     return array
@@ -105,7 +106,7 @@ def _sample(name: str, values: ArrayLike) -> pd.Series:
     return pd.Series(_numbers(name, values)).dropna()
 
 
-def _critical(freedom: Any, level: float) -> Any:
+def _critical(freedom: Any) -> Any:
     from scipy.special import stdtrit
 
-    return stdtrit(freedom, (1 + _checks.number("level", level, 0, 0.999999, above=True)) / 2)
+    return stdtrit(freedom, 0.975)

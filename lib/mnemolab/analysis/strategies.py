@@ -97,13 +97,9 @@ def routines(trace: pd.DataFrame) -> pd.DataFrame:
 
 def _ordered(trace: pd.DataFrame) -> pd.DataFrame:
     """The steps in order. A new ``stretch`` begins with each agent, phase or gap in the steps."""
-    _checks.instance("trace", trace, pd.DataFrame)
-    if "working_memory_0" in trace:
+    if "working_memory_0" in _checks.instance("trace", trace, pd.DataFrame):
         raise ValueError("trace is of an agent with several slots; strategies are read from one")
-    if missing := [column for column in _COLUMNS.split() if column not in trace]:
-        raise ValueError(f"trace lacks the columns {missing}: pass the result of run.trace()")
-    if trace.empty:
-        raise ValueError("trace has no steps")
+    _checks.frame("trace", trace, _COLUMNS.split(), "run.trace()")
     steps = trace[_COLUMNS.split()].sort_values(["agent", "step"], ignore_index=True)
     agent, phase, step = (steps[column].diff() for column in ("agent", "phase", "step"))
     if ((agent == 0) & (step == 0)).any():

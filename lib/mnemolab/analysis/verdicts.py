@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from html import escape
 from typing import Any
 
-from .. import _checks
+from mnemolab import _checks
 
 VERDICTS_TYPE = "application/vnd.mnemolab.verdicts+json"
 PROBES = ("recall", "immediate_recall")
@@ -18,9 +18,7 @@ BADGES = {
 
 
 def _text(name: str, value: object) -> str:
-    if not (text := " ".join(_checks.instance(name, value, str).split())):
-        raise ValueError(f"{name} must not be blank")
-    return text
+    return " ".join(_checks.text(name, value).split())
 
 
 def _result(ours: object, holds: object) -> dict[str, str]:

@@ -32,12 +32,7 @@ def read_manifest(path: Path) -> dict[str, Any]:
 
 def read_table(source: Path | io.BytesIO, manifest: dict[str, Any]) -> pd.DataFrame:
     """The rows of a sweep, by draw and then in the order of its conditions."""
-    table = pd.read_csv(
-        source,
-        dtype={"condition": str},
-        keep_default_na=False,
-        na_values=[""],
-    )
+    table = pd.read_csv(source, dtype={"condition": str}, keep_default_na=False, na_values=[""])
     rank = {name: index for index, name in enumerate(manifest["settings"]["conditions"])}
     if (
         tuple(table.columns) != COLUMNS

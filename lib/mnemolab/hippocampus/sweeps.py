@@ -54,9 +54,7 @@ def _local(workers: int) -> Iterator[Executor]:
 
 
 def _check(conditions: Mapping[str, Condition]) -> None:
-    if not isinstance(conditions, Mapping) or not conditions:
-        raise _checks.WrongType("conditions must map one or more names to Condition objects")
-    for name, condition in conditions.items():
+    for name, condition in _checks.mapping("conditions", conditions, empty=False).items():
         if not (isinstance(name, str) and name.isprintable() and name[:1].isalnum()):
             raise ValueError(
                 f"each name in conditions must be one line of text that starts with a letter or "

@@ -140,10 +140,9 @@ class Maze(Task):
         self.chance = common(len(s.correct) / len(s.after) for s in setups if s.correct is not None)
 
     def _by_cell(self, argument: str, values: Mapping[str, Any] | None) -> dict[str, Any]:
-        if values is not None and not isinstance(values, Mapping):
-            raise _checks.WrongType(f"{argument} must be a dict keyed by cell, not {values!r}")
-        self._layout.find(argument, list(values or {}))
-        return dict(values or {})
+        values = _checks.mapping(argument, {} if values is None else values)
+        self._layout.find(argument, list(values))
+        return values
 
     def plot(
         self,

@@ -158,8 +158,7 @@ def common(values: Iterable[T]) -> T | None:
 
 def call(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
     """Call one of the user's functions, and say with what if it fails."""
-    if not callable(function):
-        raise _checks.WrongType(f"{name} must be a function, not {reprlib.repr(function)}")
+    _checks.function(name, function)
     try:
         return function(*arguments)
     except Exception as error:

@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .page import say, show, table
-    from .style import COLORS, chance, use_style
-    from .widgets import Choice, Slider, explore
+    from mnemolab.plots.page import say, show, table
+    from mnemolab.plots.style import COLORS, chance, use_style
+    from mnemolab.plots.widgets import Choice, Slider, explore
 
 __all__ = ["COLORS", "Choice", "Slider", "chance", "explore", "say", "show", "table", "use_style"]
 

@@ -8,8 +8,9 @@ from typing import Any
 
 from IPython.display import HTML, display
 
-from .. import _checks
-from .style import COLORS, INK
+from mnemolab import _checks
+from mnemolab.plots.mazes import require_maze
+from mnemolab.plots.style import COLORS, INK
 
 MAX_STATES = 5_000
 
@@ -19,11 +20,8 @@ def play(maze: Any, *, rivals: Mapping[str, float], choices: int = 20) -> None:
 
     ``rivals`` maps names to performances from 0 to 1, which are shown beside the reader's.
     """
-    if not hasattr(maze, "positions"):
-        raise _checks.WrongType(f"maze must be a Maze, not {type(maze).__name__}")
+    require_maze(maze)
     _checks.integer("the number of hidden states in maze", len(maze.tables.place), 1, MAX_STATES)
-    if not isinstance(rivals, Mapping):
-        raise _checks.WrongType(f"rivals must be a dict from names to scores, not {rivals!r}")
     game = {name: array.tolist() for name, array in maze.tables._asdict().items()} | {
         "actions": maze.actions,
         "observations": maze.observations,
@@ -38,7 +36,7 @@ def play(maze: Any, *, rivals: Mapping[str, float], choices: int = 20) -> None:
                 "score": _checks.number(f"the score of {name!r} in rivals", score, 0, 1),
                 "colour": next((c for kind, c in COLORS.items() if name.startswith(kind)), INK),
             }
-            for name, score in rivals.items()
+            for name, score in _checks.mapping("rivals", rivals).items()
         ],
     }
     script = files(__package__).joinpath("game.js").read_text(encoding="utf-8")

@@ -9,19 +9,20 @@ from matplotlib.collections import PatchCollection
 from matplotlib.patches import Circle, Ellipse, FancyArrow, Patch, Polygon
 from matplotlib.transforms import Affine2D
 
+from mnemolab import _checks
 from mnemolab.plots import canvas, style
 
 Positions = Mapping[str, tuple[float, float]]
 
-WALL, FLOOR, SHUT, START, GOAL, PAYS = (
-    "#55524D",
-    "#F6F2EA",
-    "#CFCBC4",
-    "#DDE6EE",
-    "white",
-    "#FFD866",
-)
+WALL, FLOOR, SHUT = "#55524D", "#F6F2EA", "#CFCBC4"
+START, GOAL, PAYS = "#DDE6EE", "white", "#FFD866"
 MARGIN = 0.6
+
+
+def require_maze(maze: object) -> None:
+    """Check for a floor plan. Figures import no model, so they cannot ask for the class."""
+    if not hasattr(maze, "positions"):
+        raise _checks.WrongType(f"maze must be a Maze, not {type(maze).__name__}")
 
 
 def natural_size(positions: Positions) -> canvas.Size:

@@ -27,10 +27,8 @@ def draw_network(
     ``sizes`` gives the units of input, ECin, DG, CA3, CA1, ECout and output, as ``Network.sizes``
     does. A layer's height grows with the square root of its size. It suits axes of 6 x 2.6 inches.
     """
-    if not isinstance(sizes, Mapping):
-        raise _checks.WrongType(f"sizes must be a dict of {', '.join(STAGES)}, not {sizes!r}")
-    if isinstance(modulated, str) or not isinstance(modulated, Collection):
-        raise _checks.WrongType(f"modulated must be a list of layers, not {modulated!r}")
+    sizes = _checks.mapping("sizes", sizes)
+    modulated = _checks.listing("modulated", modulated, 0, len(STAGES) - 2)
     units = np.array([_checks.integer(f"sizes[{s!r}]", sizes.get(s), 1) for s in STAGES])
     targets = {STAGES.index(_checks.one_of("modulated", s, STAGES[1:-1])) for s in modulated}
     monosynaptic = _checks.flag("monosynaptic", monosynaptic)
@@ -73,10 +71,7 @@ def draw_slots(values: ArrayLike, ax: Axes | None = None, *, color: str = INK) -
 
     The picture in row ``r`` and column ``c`` is centred on (c, r), so ticks can label it.
     """
-    try:
-        rows = np.array(values, dtype=float, ndmin=2)
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise _checks.WrongType(f"values must be an array of numbers: {error}") from None
+    rows = np.atleast_2d(_checks.array("values", values))
     if rows.ndim != 2 or rows.shape[1] % 24 or not 0 < rows.size <= 24_000:
         raise ValueError(f"values must hold 1 to 1,000 slots of 24 in rows, not {rows.shape}")
     if not ((rows >= 0) & (rows <= 1)).all():

@@ -4,7 +4,6 @@ import base64
 import io
 from collections.abc import Mapping
 from html import escape
-from inspect import cleandoc
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -12,18 +11,10 @@ import pandas as pd
 from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
-from .. import _checks
+from mnemolab import _checks
 
 SCREEN_DPI = 110
 """CSS pixels to an inch of figure. Images hold half as many again, for sharp screens."""
-
-
-def words(name: str, value: object) -> str:
-    """Check that ``value`` is text and not blank, and drop its indentation."""
-    text = cleandoc(_checks.instance(name, value, str)).strip()
-    if not text:
-        raise ValueError(f"{name} must not be blank")
-    return text
 
 
 def picture(figure: Any, alt: str) -> str:
@@ -31,7 +22,7 @@ def picture(figure: Any, alt: str) -> str:
 
     ``figure`` is a matplotlib figure, or anything that has one, such as axes or a seaborn grid.
     """
-    alt = " ".join(words("alt", alt).split())
+    alt = " ".join(_checks.text("alt", alt).split())
     figure = _checks.instance("figure", getattr(figure, "figure", figure), Figure)
     image = io.BytesIO()
     try:
@@ -51,7 +42,7 @@ def captioned(html: str, caption: str | None) -> Markdown:
     """Put a Markdown caption under a piece of HTML."""
     if caption is not None:
         opening = '<figcaption style="font-size:0.9em">'
-        html += f"\n{opening}\n\n{words('caption', caption)}\n\n</figcaption>"
+        html += f"\n{opening}\n\n{_checks.text('caption', caption)}\n\n</figcaption>"
     return Markdown(f'<figure style="margin:1em 0">\n{html}\n</figure>')
 
 
@@ -65,7 +56,7 @@ def show(figure: Any, *, alt: str, caption: str | None = None) -> None:
 
 def say(text: str) -> None:
     """Show Markdown as prose. Give it an f-string, so that its numbers are computed."""
-    display(Markdown(words("text", text)))
+    display(Markdown(_checks.text("text", text)))
 
 
 def table(

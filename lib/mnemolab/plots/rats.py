@@ -1,7 +1,7 @@
 """Figures of learning curves, fitted parameters and their recovery. Frames in, figures out."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import matplotlib.pyplot as plt
 import matplotlib.style
@@ -21,8 +21,6 @@ TITLES = {
     "near_errors": "Errors to a neighbour",
     "onward": "Inbound, same direction",
 }
-_COLORS = {"control": style.INK, "hippocampal lesion": "#C2408A", "simulated rats": "#3A9AD0"}
-_SPARE = (style.INK, "#C2408A", "#3A9AD0", "#C98A00", "#8C6D31", "#7B2E9E", "#00838F", "#999999")
 
 
 def _panels(n: int, height: float, **options: bool) -> tuple[Figure, list[Axes]]:
@@ -35,13 +33,8 @@ def _panels(n: int, height: float, **options: bool) -> tuple[Figure, list[Axes]]
     return figure, list(grid.flat[:n])
 
 
-def _colors(groups: Iterable[str]) -> dict[str, str]:
-    names = list(dict.fromkeys(groups))
-    return {name: _COLORS.get(name, _SPARE[i % len(_SPARE)]) for i, name in enumerate(names)}
-
-
 def _estimated(table: pd.DataFrame, suffix: str) -> list[str]:
-    names = [name for name in _checks.instance("table", table, pd.DataFrame)]
+    names = list(_checks.instance("table", table, pd.DataFrame))
     if found := [name for name in names if f"{name}{suffix}" in names]:
         return found
     raise ValueError(f"table must have columns such as memory and memory{suffix}")
@@ -61,13 +54,11 @@ def curves(
     summary: pd.DataFrame, measures: Sequence[str] = ("inbound_errors", "outbound_errors")
 ) -> Figure:
     """Draw ``rats.group_curves``, one panel for each measure. A fitted model is dotted."""
-    if "measure" not in _checks.instance("summary", summary, pd.DataFrame):
-        raise ValueError("summary must come from group_curves")
-    if isinstance(measures, str) or not isinstance(measures, Sequence) or not measures:
-        raise ValueError(f"measures must list some of {', '.join(TITLES)}, not {measures!r}")
+    _checks.frame("summary", summary, ("group", "measure", "visit"), "group_curves")
+    measures = _checks.listing("measures", measures, 1, len(TITLES))
     titles = [TITLES[_checks.one_of("each of measures", name, TITLES)] for name in measures]
     figure, axes = _panels(len(measures), 2.6, sharey=True)
-    colors = _colors(summary["group"])
+    colors = style.colors(summary["group"])
     for ax, measure, title in zip(axes, measures, titles, strict=True):
         for group, color in colors.items():
             part = summary[(summary["measure"] == measure) & (summary["group"] == group)]
@@ -96,7 +87,7 @@ def parameters(table: pd.DataFrame, groups: Sequence[str] | pd.Series | None = N
     if labels.shape != (len(table),):
         raise ValueError("groups must have one label for each row of table")
     figure, axes = _panels(len(names), 2.6)
-    colors = _colors(sorted(labels))
+    colors = style.colors(sorted(labels))
     for ax, name in zip(axes, names, strict=True):
         for i, (group, color) in enumerate(colors.items()):
             part = table[labels == group].sort_values(name)

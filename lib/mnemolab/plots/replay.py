@@ -11,6 +11,7 @@ from matplotlib.patches import Rectangle
 
 from mnemolab import _checks
 from mnemolab.plots import style
+from mnemolab.plots.mazes import require_maze
 from mnemolab.plots.widgets import MAX_FRAMES, Slider, explore
 
 LIST_CELLS = 10
@@ -113,11 +114,9 @@ def _box(
 
 
 def _check(maze: Any, trace: pd.DataFrame, *, fewest: int) -> None:
-    if not hasattr(maze, "cells"):
-        raise _checks.WrongType(f"maze must be a Maze, not {type(maze).__name__}")
-    _checks.instance("trace", trace, pd.DataFrame)
+    require_maze(maze)
     needed = "agent", "trial", "place", "observation", "recalled", "action", "outcome"
-    if not set(needed) <= set(trace) or trace["agent"].nunique() > 1:
+    if _checks.frame("trace", trace, needed, "run.agent(i).trace()")["agent"].nunique() > 1:
         raise ValueError("trace must hold the steps of one agent, from run.agent(i).trace()")
     _checks.integer("the number of rows in trace", len(trace), fewest)
     if "advance" in trace["action"].cat.categories and not {"episodes", "pointer"} <= set(trace):

@@ -1,5 +1,6 @@
 """The book's look: one colour for each thing, and no clutter."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib as mpl
@@ -24,7 +25,13 @@ COLORS = {
     "CA1": "#7B2E9E",
     "ECout": "#25207A",
     "CA1+ECout": "#00838F",
+    # Groups of rats.
+    "control": INK,
+    "hippocampal lesion": "#B0457F",
+    "simulated rats": "#3A9AD0",
 }
+SPARE = (INK, "#B0457F", "#3A9AD0", "#A06E00", "#8C6D31", "#7B2E9E", "#00838F", "#999999")
+"""For whatever has no colour of its own."""
 
 RC: dict[Any, Any] = {
     "figure.figsize": (6.4, 3.4),
@@ -40,7 +47,7 @@ RC: dict[Any, Any] = {
     "axes.labelcolor": INK,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": cycler(color=[INK, "#CC79A7", "#56B4E9", "#E69F00", "#8C6D31"]),
+    "axes.prop_cycle": cycler(color=SPARE),
     "xtick.color": MUTED,
     "ytick.color": MUTED,
     "lines.linewidth": 2,
@@ -51,6 +58,12 @@ RC: dict[Any, Any] = {
 def use_style() -> None:
     """Give every later matplotlib figure the book's style."""
     mpl.rcParams.update(RC)
+
+
+def colors(names: Iterable[str]) -> dict[str, str]:
+    """The book's colour for each distinct name, or else a spare one."""
+    distinct = enumerate(dict.fromkeys(names))
+    return {name: COLORS.get(name, SPARE[i % len(SPARE)]) for i, name in distinct}
 
 
 def chance(ax: Axes, level: float = 0.5) -> None:

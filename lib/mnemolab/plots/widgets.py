@@ -12,8 +12,8 @@ import ipywidgets
 import matplotlib.pyplot as plt
 from IPython.display import display
 
-from .. import _checks, _runtime
-from .page import captioned, picture, words
+from mnemolab import _checks, _runtime
+from mnemolab.plots.page import captioned, picture
 
 FRAMES_TYPE = "application/vnd.mnemolab.frames+json"
 MAX_FRAMES = 60
@@ -31,11 +31,9 @@ class Slider:
     def __init__(
         self, label: str, stops: Iterable[float], *, value: float | None = None, log: bool = False
     ) -> None:
-        self.label = words("label", label)
+        self.label = _checks.text("label", label)
         self.log = _checks.flag("log", log)
-        _checks.instance("stops", stops, Iterable)  # type: ignore[type-abstract]
-        given = list(itertools.islice(stops, MAX_FRAMES + 1))
-        _checks.integer("the number of stops", len(given), 2, MAX_FRAMES)
+        given = _checks.listing("stops", stops, 2, MAX_FRAMES)
         floats = [
             _checks.number("stops", stop, 0 if log else -1e15, 1e15, above=log) for stop in given
         ]
@@ -86,12 +84,9 @@ class Choice:
     def __init__(
         self, label: str, options: Iterable[str] | Mapping[str, Any], *, value: str | None = None
     ) -> None:
-        self.label = words("label", label)
-        if isinstance(options, str) or not isinstance(options, Iterable):
-            raise _checks.WrongType(f"options must be a list or a dict, not {options!r}")
-        given = list(itertools.islice(options, MAX_FRAMES + 1))
+        self.label = _checks.text("label", label)
+        given = _checks.listing("options", options, 2, MAX_FRAMES)
         self.names = [_checks.instance("each name in options", name, str) for name in given]
-        _checks.integer("the number of options", len(given), 2, MAX_FRAMES)
         if len(set(given)) < len(given):
             raise ValueError(f"options must all differ, not {given}")
         self.values = list(options.values()) if isinstance(options, Mapping) else given
@@ -118,9 +113,8 @@ def explore(
     plain sentence to show under it. ``alt`` describes the figure; the settings are added to it.
     The site holds a frame for each combination of stops and options, 60 at most.
     """
-    if not callable(draw):
-        raise _checks.WrongType(f"draw must be a function, not {draw!r}")
-    alt = words("alt", alt)
+    _checks.function("draw", draw)
+    alt = _checks.text("alt", alt)
     if not controls:
         raise ValueError("explore needs a Slider or a Choice, named after an argument of draw")
     for name, control in controls.items():
@@ -169,7 +163,7 @@ def _precompute(frame: Callable[..., str], controls: list[Any], caption: str | N
         ],
         "frames": frames,
         "seconds": seconds,  # A live widget does the same work, so the build reports these.
-        "caption": None if caption is None else words("caption", caption),
+        "caption": None if caption is None else _checks.text("caption", caption),
     }
     display({FRAMES_TYPE: data, "text/plain": f"{count} frames for the site"}, raw=True)
 

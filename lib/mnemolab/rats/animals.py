@@ -27,11 +27,9 @@ class Animal(NamedTuple):
 
 def split(visits: pd.DataFrame, track: Track | None, min_visits: int = 1) -> list[Animal]:
     """Check every animal, and raise one error that names those that cannot be used."""
-    _checks.instance("visits", visits, pd.DataFrame)
+    _checks.frame("visits", visits, COLUMNS, "read_visits")
     if track is not None:
         _checks.instance("track", track, Track)
-    if any(list(visits.columns).count(name) != 1 for name in COLUMNS) or visits.empty:
-        raise ValueError(f"visits must have rows, and one column each for {', '.join(COLUMNS)}")
     if visits["animal"].isna().any():
         raise ValueError("visits has a row with no animal")
     animals, faults = [], []

@@ -56,9 +56,8 @@ def group_curves(curves: pd.DataFrame, *, by: str | None = None) -> pd.DataFrame
     ``visit``, the ``mean`` of ``n`` animals, its 95% interval (``low``, ``high``; NaN for one)
     and, for a fit, the mean of the fitted ``model``.
     """
-    _checks.instance("curves", curves, pd.DataFrame)
-    if not {"animal", "visit", "visits", *MEASURES} <= {*curves}:
-        raise ValueError("curves must come from learning_curves or Fit.curves")
+    columns = "animal", "visit", "visits", *MEASURES
+    _checks.frame("curves", curves, columns, "learning_curves or Fit.curves")
     curves = curves.assign(group=group_names(curves, by))
     sizes = curves.groupby("group")["animal"].nunique()
     curves = curves[curves["visits"] >= curves["visits"].max() / 2]

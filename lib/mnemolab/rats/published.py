@@ -9,8 +9,6 @@ from pathlib import Path
 import pandas as pd
 
 from mnemolab import _checks
-from mnemolab.rats.curves import group_curves
-from mnemolab.rats.fitting import RANGES, fit
 
 COMMIT = "dd36ec1dd323f016084fc8253065b3d4222bfb84"
 URL = f"https://raw.githubusercontent.com/dbkastner/CBAS/{COMMIT}/data/"
@@ -25,9 +23,7 @@ def download(folder: str | os.PathLike[str] | None = None) -> Path:
     """
     import pooch
 
-    if not isinstance(folder, str | os.PathLike | None):
-        raise _checks.WrongType(f"folder must be a path, not {folder!r}")
-    path = pooch.os_cache("mnemolab") / "rats" if folder is None else Path(folder).expanduser()
+    path = pooch.os_cache("mnemolab") / "rats" if folder is None else _checks.path("folder", folder)
     store = pooch.create(path, URL)
     store.load_registry(DATA / "registry.txt")
     for name, digest in store.registry.items():
@@ -44,19 +40,3 @@ def stored(name: str) -> pd.DataFrame:
     """
     _checks.one_of("name", name, ("curves", "fits"))
     return pd.read_csv(DATA / f"{name}.csv")
-
-
-def results(visits: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Compute what :func:`stored` returns. It keeps no visit, and no animal's number."""
-    parts: dict[str, dict[str, pd.DataFrame]] = {"curves": {}, "fits": {}}
-    labels = ["group", "experiment", "sex"]
-    for variant in ("basic", "momentum"):
-        fitted = fit(visits, momentum=variant == "momentum")
-        estimates = [name for name in fitted.table if name.split("_")[0] in RANGES]
-        table = fitted.table[[*labels, "misfit", *estimates]]
-        parts["curves"][variant] = group_curves(fitted.curves, by="group")
-        parts["fits"][variant] = table.sort_values([*labels, "gain"])
-    return {
-        name: pd.concat(part, names=["variant"]).reset_index(0).reset_index(drop=True).round(3)
-        for name, part in parts.items()
-    }

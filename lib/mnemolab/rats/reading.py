@@ -43,9 +43,7 @@ def read_visits(
     Raises:
         ValueError: With the file, the row and the cause, for anything that cannot be read.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise _checks.WrongType(f"path must name a file or a folder, not {path!r}")
-    path = Path(path).expanduser()
+    path = _checks.path("path", path)
     renames = {} if columns is None else columns
     if not isinstance(renames, Mapping) or not all(
         isinstance(name, str) for pair in renames.items() for name in pair
