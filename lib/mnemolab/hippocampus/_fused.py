@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from mnemolab.hippocampus import _kernels
-from mnemolab.hippocampus._kernels import LANES
+from mnemolab.hippocampus._kernels import LANES, zeros
 from mnemolab.hippocampus.network import STAGES, Names, Network
 from mnemolab.hippocampus.task import Batch
 
@@ -44,12 +44,6 @@ def _uninterrupted(work: Callable[[], None]) -> None:
         thread.submit(work).result()
 
 
-def _zeros(size: int) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    raw = np.zeros(size + LANES, np.float32)
-    return raw[-raw.ctypes.data % (4 * LANES) // 4 :][:size]
-
-
 class Fused:
     """Trains a packed copy of ``net``; :meth:`close` writes the weights back."""
 
@@ -76,7 +70,7 @@ class Fused:
             )
             size += (self.width[s] + 1) * self.width[t]
         self.packed = _kernels.Packed(
-            _zeros(size), _zeros(size), np.array(paths), self.wiring.index(MEMORY),
+            zeros(size), zeros(size), np.array(paths), self.wiring.index(MEMORY),
             net.sizes["output"], np.ones(2), float(net.kappa), float(net.lam), float(net.eta), lr,
         )  # fmt: skip
         for packed, own in self._views():

@@ -17,7 +17,7 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import models, overload, register_model
+from numba.extending import models, overload, register_jitable, register_model
 
 LANES = 16  # one cache line of float32
 STREAMS = 10  # how many stretches of a panel a pass reads at once
@@ -141,6 +141,13 @@ _arithmetic(operator.truediv, "fdiv")
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
+@register_jitable
+def zeros(size: int) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    raw = np.zeros(size + LANES, np.float32)
+    return raw[-np.int64(raw.ctypes.data) % (4 * LANES) // 4 :][:size]
+
+
 @_compiled
 def _active(activity: np.ndarray, first: int, count: int, rows: np.ndarray) -> int:
     """List in ``rows`` the units of a stage that are active for any item, and count them.
@@ -211,7 +218,7 @@ def forward(net: Packed, activity: np.ndarray, gates: np.ndarray) -> None:
         for r in range(padded):
             rows[r] = rows[r] * span if r < n else 0
         for column in range(0, width, span):
-            y = np.zeros(items * span, np.float32)
+            y = zeros(items * span)
             _project(net.weights[start + column * (height + 1) :], span, rows[:padded], x, y)
             for item in range(items):
                 drive = activity[item, target + column :]
@@ -300,7 +307,7 @@ def _remember(
 def _backward(net: Packed, activity: np.ndarray, gates: np.ndarray, wanted: np.ndarray) -> float:
     """Learn from the first row of activity, and return its loss."""
     now = activity[0]
-    gradient, x, dx = np.zeros_like(now), np.empty_like(now), np.empty_like(now)
+    gradient, x, dx = zeros(len(now)), np.empty_like(now), np.empty_like(now)
     listed, spare = np.empty(len(now), np.uint32), np.empty(len(now), np.uint32)
     loss, last = 0.0, net.paths[-1, 2]
     for unit in range(net.n_outputs):
