@@ -1,5 +1,6 @@
 """The stored sweeps still belong to the model."""
 
+import shutil
 from dataclasses import asdict
 
 import pandas as pd
@@ -11,7 +12,7 @@ from mnemolab.hippocampus.conditions import fingerprint
 from mnemolab.hippocampus.experiments import EXPERIMENTS
 from mnemolab.hippocampus.stored import DATA
 from mnemolab.hippocampus.training import ENGINE_VERSION
-from tools.store_sweep import restore
+from tools import store_sweep
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
@@ -27,9 +28,11 @@ def test_the_model_leaves_the_stored_fingerprints(name):
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
-def test_every_stored_draw_is_whole_and_as_drawn(name):
+def test_every_draw_is_stored_whole_and_as_drawn(name):
     table, settings = hpc.stored_sweep(name), EXPERIMENTS[name]
-    assert (table.groupby("draw").size() == len(settings["conditions"])).all()
+    assert table.groupby("draw").size().tolist() == settings["draws"] * [
+        len(settings["conditions"])
+    ]
     drawn = pd.DataFrame(hpc.draws()).iloc[table.draw].reset_index(drop=True)
     if "scale" in settings:
         drawn["scale"] = settings["scale"]
@@ -42,11 +45,16 @@ def test_the_control_is_at_chance():
     assert abs(control.mean() - 0.5) < 4 * control.sem()
 
 
-def test_a_stored_sweep_is_restored_whole_and_over_nothing(tmp_path):
-    restore(tmp_path / "new", "paper")
-    pd.testing.assert_frame_equal(_folder.read(tmp_path / "new")[1], hpc.stored_sweep())
-    with pytest.raises(FileExistsError):
-        restore(tmp_path / "new", "gain")
+def test_only_a_finished_sweep_is_stored(tmp_path, monkeypatch):
+    monkeypatch.setattr(store_sweep, "DATA", tmp_path)
+    shutil.copy(DATA / "gain.json", tmp_path / _folder.MANIFEST)
+    table = hpc.stored_sweep("gain")
+    table[:-1].to_csv(tmp_path / _folder.RESULTS, index=False)
+    with pytest.raises(SystemExit, match="4,499 networks"):
+        store_sweep.store(tmp_path, "gain")
+    table.to_csv(tmp_path / _folder.RESULTS, index=False)
+    store_sweep.store(tmp_path, "gain")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "gain.csv.gz"), table)
 
 
 @pytest.mark.parametrize("layer", hpc.LAYERS)
