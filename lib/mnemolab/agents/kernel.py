@@ -174,7 +174,8 @@ def advance(
                     held = held * base + slots[k]
         elif me.hebbian:
             probe = item[seen, context[state]] if action == cue else me.pointer
-            found, nearest = -1, 0.0
+            found: Any = -1
+            nearest = 0.0
             for j in range(np.uint32(n_codes if probe >= 0 else 0)):
                 match = matches[np.uint32(probe), j]
                 found = np.int64(j) if match > nearest else found
