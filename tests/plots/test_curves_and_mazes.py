@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from mnemolab import Agent, Lesion, mazes, simulate
 from mnemolab.plots import COLORS
 from mnemolab.plots.curves import plot_points
+from mnemolab.plots.style import colors
 
 
 @pytest.fixture
@@ -35,6 +36,12 @@ def test_points_stand_at_their_values_in_their_own_colours(ax):
     assert tuple(dots.get_facecolor()[0]) == to_rgba("white")
     with pytest.raises(ValueError, match="estimate must have a value"):
         plot_points(["DG"], ([2, 5], [1, 4], [3, 7]), ax)
+
+
+@pytest.mark.parametrize("name", COLORS)
+def test_no_spare_colour_repeats_a_named_one(name):
+    inks = colors([*"abcde", name])
+    assert inks[name] == COLORS[name] and len(set(inks.values())) == 6
 
 
 def test_labels_of_curves_that_end_together_do_not_overlap(ax):

@@ -61,9 +61,10 @@ def use_style() -> None:
 
 
 def colors(names: Iterable[str]) -> dict[str, str]:
-    """The book's colour for each distinct name, or else a spare one."""
-    distinct = enumerate(dict.fromkeys(names))
-    return {name: COLORS.get(name, SPARE[i % len(SPARE)]) for i, name in distinct}
+    """The book's colour for each distinct name, or else a spare one that none of them owns."""
+    own = {name: COLORS.get(name) for name in names}
+    spare = [color for color in SPARE if color not in own.values()]
+    return {name: color or spare[i % len(spare)] for i, (name, color) in enumerate(own.items())}
 
 
 def chance(ax: Axes, level: float = 0.5) -> None:
